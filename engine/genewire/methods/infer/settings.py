@@ -202,10 +202,10 @@ DOUBTED_CELLS = 2
 """A gene that so many cells show is taken to be half noise."""
 CELL_RIDGE = 1.0
 """As for co-expression in bulk, but cells have more components that are only noise."""
-DIRECT_TETRAD = (1.0, 0.15)
-"""The mean and the deviation of an edge's tetrad. Protein and curved responses move it off one."""
+DIRECT_TETRAD = (1.15, 0.15)
+"""The mean and the deviation of an edge's tetrad. Protein and curved responses raise it."""
 RIVAL_RATIO = 1.0
-RIVAL_POWER = 6.0
+RIVAL_POWER = 3.0
 """A pair is as likely direct as not if a rival predicts the target this many times as well. The
 odds fall by this power of the ratio."""
 UNLISTED_SHARE = 0.3

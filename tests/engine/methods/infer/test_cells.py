@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 import genewire
 from bench_support.scoring import Case, cell_case, real_case, with_sheet
@@ -15,6 +15,7 @@ from genewire.context import Context
 from genewire.execution import parse_spec
 from genewire.io.datasets import read_dataset
 from genewire.methods.infer.cells import correlations, trial
+from genewire.methods.infer.cells.confounders import CellBlock
 from genewire.methods.infer.cells.noise import CountingNoise
 from genewire.methods.infer.cells.plan import plan_cells
 from genewire.stages import Runner
@@ -69,6 +70,19 @@ def test_counting_noise_is_told_from_real_variation(logged):
     assert CountingNoise.of(plan.cells).molecules.all()
     assert found.signal[20:].mean() < 0.1
     assert 0.3 < found.signal[:20].mean() < 0.7
+
+
+@pytest.mark.parametrize("molecule", [0.3, 1.0, 10.0])
+def test_counting_noise_is_unbiased_at_every_rate_and_among_many_groups(molecule):
+    rates, n_cells = np.array([0.05, 0.3, 1, 2, 5, 20, 100]), 200_000
+    levels = np.log2(1 + molecule * np.random.default_rng(0).poisson(rates, (n_cells, len(rates))))
+    noise, squares = np.zeros((2, len(rates)))
+    counting, basis = CountingNoise(np.full(n_cells, molecule), np.log(2)), np.eye(100).repeat(4, 0)
+    for cells in np.arange(n_cells).reshape(-1, 400):
+        block = CellBlock(cells, basis / 2)
+        noise += counting.squares(csr_array(levels[cells]), block).sum(axis=0)
+        squares += np.square(block.residuals(levels[cells])).sum(axis=0)
+    np.testing.assert_allclose(noise, squares, rtol=0.015)
 
 
 @pytest.mark.parametrize("options", [{}, {"programmes": 3}, {"switched": 0.4}])
@@ -236,12 +250,16 @@ def test_real_cells_rank_known_edges_above_chance(shared_data, name, least):
     assert score["calls"] < 10
 
 
-def test_listed_genes_that_regulate_nothing_leave_the_stated_rate_true():
+@pytest.mark.parametrize(("true_step", "other_step", "least"), [(1, 6, 400), (4, 15, 120)])
+def test_listed_genes_that_regulate_nothing_leave_the_stated_rate_true(
+    true_step, other_step, least
+):
     def listed_among_others(seed):
         made = cell_case(genes=2_000, cells=5_000, seed=seed)
-        listed = [*made.sources, *sorted(set(made.targets) - set(made.sources))[::6]]
+        others = sorted(set(made.targets) - set(made.sources))
+        listed = [*made.sources[::true_step], *others[::other_step]]
         return replace(made, sources=listed, fields={"regulators": listed}).score()
 
     total = pd.DataFrame(map(listed_among_others, (0, 10, 11))).sum()
-    assert total["true"] > 400
+    assert total["true"] > least
     assert (total["expected"] - total["true"]) / total["calls"] < 0.1

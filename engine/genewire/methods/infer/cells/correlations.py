@@ -79,7 +79,7 @@ def correlate(
             everything = single(shown)
             levels = everything[:, own]
             seen += np.bincount(shown.indices, minlength=len(some.rows))[own]
-            noise += counting.squares(shown, block.cells)[own]
+            noise += counting.squares(shown, block).sum(axis=0)[own]
             whole += np.einsum("cg,cg->g", levels, levels)
             highest = np.maximum(highest, levels.max(axis=0))
             block.residuals(everything)
@@ -111,7 +111,7 @@ def correlate(
     deviations = np.where(np.isfinite(lengths), lengths, 0.0) / np.sqrt(max(df, 1))
     ranges = highest * np.sqrt(df) / lengths
     signal = np.ones(n_genes)
-    signal[order] = (1 - found["noise"] / found["squares"] * df / n_cells).clip(0.01)
+    signal[order] = (1 - found["noise"] / found["squares"]).clip(0.01)
     return Correlations(
         landmarks, matrix, contrasted, df, deviations, ranges, seen / n_cells, signal, counting
     )

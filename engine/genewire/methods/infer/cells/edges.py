@@ -109,6 +109,7 @@ def _no_hidden_cause(source: IntArray, trial: Columns, proven: FloatArray) -> Fl
 
     def density(means: FloatArray, deviations: FloatArray) -> FloatArray:
         variances = trial["error"][:, None] ** 2 + deviations**2
+        variances += np.outer(trial["relative_variance"], means**2)
         each = np.exp(-((trial["tetrad"][:, None] - means) ** 2) / (2 * variances))
         return np.asarray(np.mean(each / np.sqrt(variances), axis=1) + 1e-9)
 

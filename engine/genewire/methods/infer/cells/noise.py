@@ -1,6 +1,7 @@
 """How much of a gene's variance is the luck of which molecules were caught.
 
-For a Poisson count ``k`` and a level ``f(k)``, that is about the mean of ``k (f(k) - f(k - 1))²``.
+It is most of a regulator's, so a bias of a few percent in it would double or halve the rest. Each
+Poisson count therefore gets a number whose mean is the variance of its level, whatever the rate.
 Levels that were normalised before the upload still show their counts, as multiples of each cell's
 lowest. Where they do not, no noise is known, and fewer edges are called.
 """
@@ -10,13 +11,18 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import gammaln
 
-from genewire.arrays import FloatArray, IntArray, thin
+from genewire.arrays import FloatArray, thin
+from genewire.methods.infer.cells.confounders import CellBlock
 from genewire.prepare.cells import Cells
 
 _PROBED_CELLS = 50
 _LOG_BASES = np.log([np.e, 2.0, 10.0]).tolist()
 _WHOLE, _MOST_JUDGED = 0.1, 20
+_FEW = 24
+_COUNTS, _RATES = np.arange(4 * _FEW), np.geomspace(0.02, 2 * _FEW, 50)
+_POISSON = np.exp(np.outer(_COUNTS, np.log(_RATES)) - _RATES - gammaln(_COUNTS + 1)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +48,25 @@ class CountingNoise:
                 return cls(_unlogged(lowest, base) / cells.size_factors, base or own_base)
         return cls(np.zeros(len(cells.columns)), 0.0)
 
-    def squares(self, levels: "csr_array[np.float64]", cells: IntArray) -> FloatArray:
-        """What it adds to each gene's sum of squares over these cells."""
-        molecule = np.repeat(self.molecules[cells], np.diff(levels.indptr))
-        linear = _unlogged(levels.data, self.log_base)
-        luck = linear * molecule
+    def squares(self, levels: "csr_array[np.float64]", block: CellBlock) -> "csr_array[np.float64]":
+        """What it adds to the square of each residual of the block."""
+        cell = np.repeat(np.arange(len(block.cells)), np.diff(levels.indptr))
+        molecules, linear = self.molecules[block.cells], _unlogged(levels.data, self.log_base)
+        luck = linear * molecules[cell]
         if self.log_base:
-            step = levels.data - np.log1p(np.maximum(linear - molecule, 0.0)) / self.log_base
-            luck = linear / molecule * step**2
-        return np.asarray(np.bincount(levels.indices, luck, levels.shape[1]), np.float64)
+            counts = np.rint(linear / molecules[cell]).clip(0, _FEW).astype(np.int64)
+            luck = luck / (1 + linear) ** 2 + _beyond_delta_method(molecules)[cell, counts]
+            luck /= self.log_base**2
+        luck *= (1 - np.vecdot(block.basis, block.basis))[cell]
+        return csr_array((luck, levels.indices, levels.indptr), shape=levels.shape)
+
+
+def _beyond_delta_method(molecules: FloatArray) -> FloatArray:
+    """Cells by counts up to ``_FEW``: what that method misses of the variance of a logarithm."""
+    linear = np.outer(molecules, _COUNTS)
+    logs, delta = np.log1p(linear), linear * molecules[:, None] / (1 + linear) ** 2
+    missed = (logs**2 - delta) @ _POISSON - (logs @ _POISSON) ** 2
+    return np.pad(missed @ np.linalg.pinv(_POISSON[1:_FEW], rcond=1e-3), ((0, 0), (1, 1)))
 
 
 def _shows_counts(cells: Cells, log_base: float) -> bool:

@@ -63,12 +63,15 @@ def _from_cells(
     x, y, ties = np.searchsorted(genes, source), np.searchsorted(genes, target), ties[:, genes]
     scales = (1 / correlations.deviations[genes].clip(1e-6)).astype(np.float32)
 
-    (xy, scatter), (squares, noise) = np.zeros((2, len(x))), np.zeros((2, len(genes)))
+    xy, scatter = np.zeros((2, len(x)))
+    squares, noise, signal_variance = np.zeros((3, len(genes)))
     with_modules, some = np.zeros((len(sources), len(genes))), narrowed(cells, genes)
     for block in blocks if len(x) else ():
         shown = some.levels(block.cells)
-        noise += correlations.counting.squares(shown, block.cells) * scales**2
+        luck = single(correlations.counting.squares(shown, block)) * scales**2
+        noise += luck.sum(axis=0)
         levels = np.ascontiguousarray((block.residuals(single(shown)) * scales).T)
+        signal_variance += np.square(levels**2 - luck.T).sum(axis=1)
         products = levels[x] * levels[y]
         xy += products.sum(axis=1)
         scatter += np.vecdot(products, products)
@@ -86,6 +89,8 @@ def _from_cells(
         "z": xy / np.sqrt(scatter + _TINY),
         "tetrad": np.where(witnessed, ym / expected, 1.0),
         "error": np.where(witnessed, error / np.abs(expected), _UNKNOWN),
+        "relative_variance": scatter / (xy**2 + _TINY)
+        + signal_variance[x] / (signal[x] ** 2 + _TINY),
     }
 
 
