@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from genewire.arrays import FloatArray, IntArray
 from genewire.data.sparse import AnyMatrix
 
 Scale = Literal["counts", "linear", "ratio", "log", "log_ratio"]
@@ -12,11 +13,16 @@ Scale = Literal["counts", "linear", "ratio", "log", "log_ratio"]
 LARGEST_LOG = 50.0
 # Levels scaled to about 0..1 are linear, whereas logs of real intensities pass this.
 _LARGEST_SCALED_LEVEL = 2.0
-# In unlogged arrays and reads, noise grows by at least this power of the level. It can in the
-# logs of arrays too, but their genes span only a few fold.
-_LEAST_SLOPE = 0.55
-_LEAST_SPAN, _FEWEST_GENES, _UPPER_GENES = 16.0, 6, 300
+# Noise grows by over the first power of the level in unlogged arrays, reads and qPCR. In logs the
+# power is mostly under the second, and reaches 0.2 where biology outweighs counting.
+_SLOPE_OF_LEVELS, _SLOPE_OF_LOGS = 0.45, -0.3
+# Relative noise under this, among the highest values, is seen only in logs.
+_NOISE_OF_LOGS = 0.035
+# More genes than this, unlogged, would have noise in proportion to their levels.
+_MOST_GENES_IN_DOUBT = 1_000
+_MOST_SAMPLES, _FEWEST_VALUES, _ENOUGH_VALUES = 200, 20, 1_000
 _BLOCK_VALUES = 1_000_000
+_TINY = 1e-30
 
 
 def recognise_scale(values: AnyMatrix) -> Scale:
@@ -50,24 +56,50 @@ def recognise_scale(values: AnyMatrix) -> Scale:
     if largest > LARGEST_LOG:
         # Background subtraction makes some intensities negative; only centring makes half so.
         return "linear" if negative_share < 0.4 else "log_ratio"
-    if negative == 0 and _noise_follows_level(values):
-        return "linear"
+    if negative == 0:
+        slope, error = _noise_slope(values)
+        if slope > max(_SLOPE_OF_LEVELS, 2.5 * error):
+            return "linear"
     return "log" if negative_share < 0.3 else "log_ratio"
 
 
-def _noise_follows_level(values: AnyMatrix) -> bool:
-    """Whether genes vary about in proportion to their levels, over a range that logs do not span.
+def could_be_levels(logs: AnyMatrix) -> bool:
+    """Whether what passes for logs has noise that would suit small unlogged levels as well."""
+    return logs.shape[0] <= _MOST_GENES_IN_DOUBT and _noise_slope(logs)[0] > _SLOPE_OF_LOGS
 
-    Only the upper genes count, since near zero log(x + 1) is x.
+
+def _noise_slope(values: AnyMatrix) -> tuple[float, float]:
+    """The power of the level by which noise grows, and its standard error; NaN for plain logs.
+
+    Only high levels count, since near zero log(x + 1) is x, and only if others come near zero, as
+    the logs of arrays never do.
     """
-    some = values[:, :: 1 + values.shape[0] * values.shape[1] // _BLOCK_VALUES]
-    levels = some if isinstance(some, np.ndarray) else some.toarray()
-    genes = np.ma.masked_invalid(levels[(levels != 0).all(axis=1)].astype(np.float64))
-    means, deviations = genes.mean(axis=1).filled(0), genes.std(axis=1).filled(0)
-    means, deviations = means[deviations > 0], deviations[deviations > 0]
-    if len(means) < _FEWEST_GENES or means.max() < _LEAST_SPAN * np.quantile(means, 0.05):
-        return False
-    upper = means >= min(1.0, np.sort(means)[-_UPPER_GENES:][0])
-    means, deviations = means[upper], deviations[upper]
-    (slope, _), covariance = np.polyfit(np.log(means), np.log(deviations), 1, cov=True)
-    return bool(slope - 2 * np.sqrt(covariance[0, 0]) > _LEAST_SLOPE)
+    columns = min(_MOST_SAMPLES, _BLOCK_VALUES // values.shape[0] + 2)
+    some = values[:, :: -(-values.shape[1] // columns)]
+    some = (some if isinstance(some, np.ndarray) else some.toarray()).astype(np.float64)
+    shown = some[some > 0]
+    if not shown.size or (some < 0).any() or np.quantile(shown, 0.01) > min(1, shown.max() / 10):
+        return np.nan, np.nan
+    gene, level, noise = _beside_most_like(some[np.mean(some > 0, axis=1) > 0.8])
+    if len(level) < _FEWEST_VALUES:
+        return np.nan, np.nan
+    # Where a few genes tower over the rest, they alone are too few.
+    top, enough = np.quantile(level, [0.999, max(0.9, 1 - _ENOUGH_VALUES / len(level))])
+    high = level > min(max(top / 8, min(1, top / 3)), enough)
+    if high.sum() < _FEWEST_VALUES or np.median((noise / level)[level >= top / 2]) < _NOISE_OF_LOGS:
+        return np.nan, np.nan
+    x, y = (np.log(each[high]) - np.log(each[high]).mean() for each in (level, noise))
+    slope = x @ y / (x @ x + _TINY)
+    error = np.linalg.norm(np.bincount(gene[high], x * (y - slope * x))) / (x @ x + _TINY)
+    return float(slope), float(error)
+
+
+def _beside_most_like(values: FloatArray) -> tuple[IntArray, FloatArray, FloatArray]:
+    """Each value's gene, and its mean with and distance from that of the most like sample."""
+    centred = np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+    products = centred.T @ centred
+    nearness = 2 * products - np.diag(products)
+    np.fill_diagonal(nearness, -np.inf)
+    like = values[:, nearness.argmax(axis=1)]
+    differ = (values * like > 0) & (values != like)
+    return np.nonzero(differ)[0], (values + like)[differ] / 2, np.abs(values - like)[differ]

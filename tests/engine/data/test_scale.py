@@ -8,9 +8,13 @@ from genewire.data.scale import recognise_scale
 LOGS = np.random.default_rng(0).normal(7, 2, (500, 6))
 _random = np.random.default_rng(1)
 LEVELS = np.exp2(_random.normal(0, 2.5, (500, 1)) + _random.normal(0, 0.4, (500, 6)))
+_WIDE = _random.lognormal(1.5, 2, (500, 1)) * _random.lognormal(0, 1, (500, 6))
 SCALES = {
     "relative levels up to 3": (3 * LEVELS / LEVELS.max(), "linear"),
     "relative levels up to 40": (40 * LEVELS / LEVELS.max(), "linear"),
+    "folds of each gene's mean": (LEVELS**2 / np.mean(LEVELS**2, axis=1, keepdims=True), "linear"),
+    "logs of levels that vary widely": (np.log2(1 + _WIDE), "log"),
+    "array logs with a low floor": (np.log2(2.5 + 20 * LEVELS), "log"),
     "logs of such levels plus one": (np.log1p(LEVELS), "log"),
     "array logs with a floor": (np.log2(16 + 8 * LEVELS), "log"),
     "counts": (np.exp2(LOGS).round(), "counts"),

@@ -93,6 +93,13 @@ def test_bare_columns_of_fractions_are_not_taken_for_counts():
     assert parts({"a": "G1\t3.5\nG2\t7.25\n", "b": "G1\t3\nG2\t8\n"})[0].scale == "log"
 
 
+def test_logs_are_not_joined_to_levels_but_levels_on_either_side_of_fifty_are():
+    files = {"x": "gene,a,b\nG1,1.5,2.5\nG2,33.5,41.5\n", "y": "gene,c\nG1,2.5\nG2,60.5\n"}
+    assert parts(files)[0].scale == "linear"
+    files["x"] = "gene,a,b\nG1,1.1,1.5\nG2,5.5,5.9\n"
+    assert "not of one kind" in refusal(parts, files).cause
+
+
 def test_matrices_are_joined_gene_by_gene():
     files = {"x": "gene,a,b\nG1,1,2\nG2,3,4\n", "y": gzip.compress(b"gene,c\nG2,6\nG1,5\n")}
     assert_matrix(parts(files)[0], ["G1", "G2"], "abc", [[1, 2, 5], [3, 4, 6]])

@@ -136,6 +136,21 @@ def test_values_that_contradict_the_declared_scale_are_refused(scale, cell):
     assert (place["row"], place["column"], place["field"]) == (4, "b", "scale")
 
 
+def test_a_panel_that_could_be_logs_or_levels_says_so():
+    random = np.random.default_rng(0)
+    means = random.uniform(0.2, 8, (60, 1))
+
+    def doubted(deviations, **options):
+        values = np.abs(random.normal(means, deviations, (60, 30))).round(3)
+        rows = [["gene", *(f"s{n}" for n in range(30))]]
+        rows += [[f"G{n}", *row] for n, row in enumerate(values.tolist())]
+        return any("unlogged" in each for each in read(text(rows), **options)[1].warnings)
+
+    assert doubted(0.3 + means / 20)
+    assert not doubted(0.3 + means / 20, scale="log")
+    assert not doubted(0.5 / (1 + means))
+
+
 def test_genes_and_samples_without_values_are_listed():
     report = read("gene,a,b\nG1,NA,NA\nG2,3,NA\n")[1]
     assert (report.empty_genes.names, report.empty_samples.names) == (["G1"], ["b"])

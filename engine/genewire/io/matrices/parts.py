@@ -31,6 +31,7 @@ _TOOL = re.compile(
     r"|htseq|(htseq|feature|raw|read|gene)?counts?|bam|sorted|rna_seq\.augmented))*[\W_]*$"
 )
 _BAND = 1_000
+_PEAKS_OF_ONE_KIND = 5
 _TRANSCRIPT = re.compile(r"ENS[A-Z]*T\d|[NX][MR]_\d|FBtr\d|AT.G\d{5}\.\d")
 
 
@@ -120,10 +121,15 @@ def _take_counts(parts: Sequence[Matrix]) -> list[str]:
 
 
 def _require_alike(parts: Sequence[Matrix], paths: Sequence[str]) -> None:
+    # One file of small levels can pass for logs, which would have a far lower peak than the rest.
+    peaks = [np.fmax.reduce(np.abs(part.stored), axis=None, initial=0) for part in parts]
+    apart = max(peaks) > _PEAKS_OF_ONE_KIND * min(peaks)
+
     def kind(part: Matrix) -> str:
         if part.format in (*QUANTIFIERS, "contrasts"):
             return part.format
-        return "logs" if recognise_scale(part.values).startswith("log") else "unlogged values"
+        logs = apart and recognise_scale(part.values).startswith("log")
+        return "logs" if logs else "unlogged values"
 
     kinds = list(map(kind, parts))
     for path, other in zip(paths, kinds, strict=True):

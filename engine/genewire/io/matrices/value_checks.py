@@ -3,7 +3,7 @@
 import numpy as np
 
 from genewire.arrays import BoolArray, FloatArray
-from genewire.data.scale import LARGEST_LOG, Scale, recognise_scale
+from genewire.data.scale import LARGEST_LOG, Scale, could_be_levels, recognise_scale
 from genewire.errors import FileError, Place, UnsuitableDataError
 from genewire.io.matrices.matrix import Matrix, no_values
 from genewire.io.tables.numbers import LARGEST_VALUE
@@ -40,6 +40,12 @@ def checked_scale(matrix: Matrix, declared: Scale | None) -> Scale:
         scale = recognise_scale(matrix.values)
         if scale != "counts" and max(-low, high) > _USUAL_LOG:
             _refuse_stray_values(matrix)
+        if scale == "log" and could_be_levels(matrix.values):
+            matrix.warnings.append(
+                f"The values, from {low:.3g} to {high:.3g}, were taken as logs, but their noise "
+                "would also suit unlogged levels. If that is what they are, upload them with "
+                "'scale' set to 'linear'."
+            )
         return scale
     least, most = _POSSIBLE[declared]
     if low < least or high > most:

@@ -78,7 +78,7 @@ def fit_courses(
     problem: Problem, timeline: Timeline, trial: Roles | None, runner: Runner
 ) -> CourseFit:
     """If there is a ``trial``, its targets must give some edges for the others to be fitted."""
-    values = fitted_roots(problem.values, timeline) if problem.roots else problem.values
+    values = fitted_roots(problem.values, timeline) if problem.near_zero else problem.values
     levels = obeying = standardise(values, timeline)
     if problem.forced is not None and problem.forced[:, timeline.samples].any():
         obeying = standardise(without_forced(values, problem.forced, timeline), timeline)

@@ -37,6 +37,8 @@ class Problem:
     """So many of the last rows only say where an unmeasured gene was perturbed."""
     roots: bool
     """Whether the values are linear levels, whose square roots are to be fitted."""
+    near_zero: bool = False
+    """Whether they come near zero from above, so that roots may suit their noise on any scale."""
     forced: BoolArray | None
     """Genes by samples: where a gene was set from outside, and so did not obey its regulators."""
     roles: Roles

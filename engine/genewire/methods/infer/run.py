@@ -102,8 +102,9 @@ def run_inference(plan: InferPlan, context: Context, runner: Runner) -> Result[I
 
 def _problem(finished: Dataset, plan: InferPlan, context: Context) -> Problem:
     dataset = with_stand_ins(finished, context.stand_ins, plan.layout.samples.perturbed)
-    roots = dataset.scale == "linear" and plan.spec.prepare.transform != "none"
-    roots = roots and bool(0 <= finished.values.min() < settings.NEAR_ZERO * finished.values.max())
+    near_zero = bool(0 <= finished.values.min() < settings.NEAR_ZERO * finished.values.max())
+    near_zero &= plan.spec.prepare.transform != "none"
+    roots = near_zero and dataset.scale == "linear"
     if roots:
         context.preparation.append("Square roots of the levels were taken, to steady their noise.")
     return Problem(
@@ -111,6 +112,7 @@ def _problem(finished: Dataset, plan: InferPlan, context: Context) -> Problem:
         values=dataset.values,
         n_stand_ins=len(context.stand_ins),
         roots=roots,
+        near_zero=near_zero,
         forced=plan.layout.samples.forced(len(dataset.genes)),
         roles=plan.roles,
         listed=plan.listed,

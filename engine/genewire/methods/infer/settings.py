@@ -36,8 +36,8 @@ POOLING_TEMPERING = 0.2
 NEAR_ZERO = 0.1
 """Levels that stay above this share of the highest need no roots: the curve is all but straight."""
 ROOT_OFFSET = 0.02
-FITTED_OFFSETS = (0.005, 0.05, 0.5)
-"""Shares of the highest level, which keep the slope of a root finite at zero."""
+FITTED_OFFSETS = (0.005, 0.05, 0.5, 50.0)
+"""Shares of the highest level, which keep a root's slope finite at zero. The last leaves a line."""
 COURSE_TEMPERING = 0.7
 """The likelihood's power. No model of regulation is right, and a wrong one is too sure."""
 COURSE_ROUNDS = 3

@@ -34,6 +34,16 @@ def test_the_transform_follows_the_noise_in_any_unit(values, step):
     assert both["score_x"].corr(both["score_y"]) > (0.97 if step == "log2" else 0.9999)
 
 
+def test_small_levels_that_pass_for_logs_get_the_same_kinetics():
+    small = replace(LOGS, matrix=10 * (WANDER / WANDER.max()) ** 2)
+    one, other = (
+        genewire.run("infer", replace(small, scale=scale)).pairs.set_index(["source", "target"])
+        for scale in ("log", "linear")
+    )
+    assert one["called"].sum() > 3
+    assert np.abs(one["probability"] - other["probability"]).max() < 1e-9
+
+
 def test_a_vertebrates_regulators_are_its_known_factors_unless_the_genes_were_chosen():
     motifs = bundled_motifs(max(bundled_releases()), "vertebrates").motifs
     factors = sorted({each.name.capitalize() for each in motifs if each.name.isalnum()})[:80]

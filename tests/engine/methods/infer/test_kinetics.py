@@ -160,7 +160,7 @@ def test_a_filter_that_knows_the_drive_comes_closer_still():
     assert told < untold / 2
 
 
-@pytest.mark.parametrize(("growing_noise", "offset"), [(True, 0.005), (False, 0.5)])
+@pytest.mark.parametrize(("growing_noise", "offset"), [(True, 0.005), (False, 50)])
 def test_the_roots_offset_suits_the_noise(growing_noise, offset):
     dataset = autocorrelated_noise(genes=30).dataset
     wander = dataset.values - dataset.values.mean(axis=1, keepdims=True)
