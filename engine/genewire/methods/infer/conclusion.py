@@ -32,7 +32,12 @@ def record_weights(belief: float | None, agreement: float | None, context: Conte
     if agreement is None:
         return
     verdict = f"with its regulators' names shuffled (z = {agreement:.1f})"
-    if agreement >= settings.PRIOR_AGREEMENT:
+    if agreement == np.inf:
+        context.warn(
+            "The prior was given no weight: it lists only pairs that these samples show by "
+            "themselves, as a network inferred from them would."
+        )
+    elif agreement >= settings.PRIOR_AGREEMENT:
         context.preparation.append(f"The prior fits the data better than it would {verdict}.")
     else:
         context.warn(f"The prior was given no weight: it fits these data no better than {verdict}.")

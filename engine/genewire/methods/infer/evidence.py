@@ -39,6 +39,8 @@ class Problem:
     """Whether the values are linear levels, whose square roots are to be fitted."""
     near_zero: bool = False
     """Whether they come near zero from above, so that roots may suit their noise on any scale."""
+    scaled: bool = False
+    """Whether the genes were all given one variance before the upload."""
     forced: BoolArray | None
     """Genes by samples: where a gene was set from outside, and so did not obey its regulators."""
     roles: Roles

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import convolve1d
 from scipy.sparse import csr_array
-from scipy.special import gammainc, logsumexp, softmax, stdtr
+from scipy.special import expit, gammainc, logsumexp, softmax, stdtr
 
 from genewire.arrays import BoolArray, FloatArray, IntArray
 from genewire.methods.infer import settings
@@ -54,12 +54,14 @@ _TINY = 1e-300
 
 
 class Outliers(NamedTuple):
-    """Both are genes by experiments."""
+    """All are genes by experiments."""
 
     density: FloatArray
     """Of outliers as large as this change, for each standard error."""
     share: FloatArray
     """The chance that the change is an outlier, if it is more than noise."""
+    doubt: FloatArray
+    """That chance where outliers are only suspected, as they must be in a small screen."""
 
 
 class _Rates(NamedTuple):
@@ -79,18 +81,16 @@ def find_outliers(z: FloatArray, cuts: FloatArray, controls: FloatArray) -> Outl
     mean = counts.mean(axis=0) / len(z)
     clean, dirty = (_fit(counts, is_control, len(z), start) for start in (0 * mean, mean))
     rates, share = np.zeros(len(_LARGE)), np.zeros((len(counts), len(_LARGE)))
-    if (
-        dirty.log_likelihood - clean.log_likelihood + _not_passed_on(z, cuts)
-        > settings.OUTLIER_LOG_FACTOR
-    ):
-        # A class holds few outliers, so it borrows from its neighbours of the same sign.
-        rates[_LARGE] = (
-            settings.OUTLIER_MARGIN
-            * convolve1d(dirty.outliers.reshape(2, -1), [0.2, 0.6, 0.2]).ravel()
-        )
-        share[:, _LARGE] = rates[_LARGE] / (rates[_LARGE] + dirty.responses + _TINY)
-    density = rates / np.diff(_BORDERS)
-    return Outliers(density[classes], share[np.arange(z.shape[1]), classes])
+    # A class holds few outliers, so it borrows from its neighbours of the same sign.
+    rates[_LARGE] = convolve1d(dirty.outliers.reshape(2, -1), [0.2, 0.6, 0.2]).ravel()
+    rates *= settings.OUTLIER_MARGIN
+    share[:, _LARGE] = rates[_LARGE] / (rates[_LARGE] + dirty.responses + _TINY)
+    density, own = (rates / np.diff(_BORDERS))[classes], share[np.arange(z.shape[1]), classes]
+    evidence = dirty.log_likelihood - clean.log_likelihood + _not_passed_on(z, cuts)
+    if evidence > settings.OUTLIER_LOG_FACTOR:
+        return Outliers(density, own, 0 * own)
+    suspicion = expit(evidence - settings.OUTLIER_LOG_FACTOR + 1)
+    return Outliers(0 * density, 0 * own, suspicion * own)
 
 
 def _classes(z: FloatArray) -> IntArray:

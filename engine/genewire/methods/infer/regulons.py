@@ -1,6 +1,7 @@
 """What a ``prior`` adds in any design, once the data have been judged without it.
 
-1. It counts only if its regulators fit their own regulons better than each other's.
+1. It counts only if its regulators fit their own regulons better than each other's, and if it
+   lists pairs that the data miss. One that was inferred from them would count them twice.
 2. Genes that behave alike share regulators. Kernel ridge regression (Saunders et al. 1998) carries
    the listings over to every gene, and predicts each listed gene from the others alone. A logistic
    regression on those held-out predictions then weighs three kinds of evidence::
@@ -11,7 +12,7 @@
    ``prod(1 + (B - 1) (rate + gain))`` over the listed pairs' Bayes factors ``B``.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,7 +22,7 @@ from scipy.special import expit, softmax
 
 from genewire.arrays import BoolArray, FloatArray, IntArray, spread, thin
 from genewire.methods.infer import settings
-from genewire.methods.infer.coexpression import Coexpression, rescore
+from genewire.methods.infer.coexpression import Coexpression, rescore, standardised
 from genewire.methods.infer.evidence import Block, Cost, PairScores, log_odds
 from genewire.methods.infer.prior_network import PriorNetwork
 from genewire.prepare.roles import Roles
@@ -30,6 +31,7 @@ from genewire.stats.rows import centre, unit_rows
 
 _MOST_REFERENCES = 3_000
 _FEWEST_NAMES = 30
+_FEWEST_TO_SUSPECT, _MOST_CALLED_BEST = 30, 0.25
 _RIDGES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 # The total stays below a half, so that a listed edge needs evidence of its own.
 _GAINS = np.array([0.0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.2, 0.3, 0.4])
@@ -39,10 +41,17 @@ _TINY = 1e-12
 def add_prior(
     scores: PairScores, prior: PriorNetwork, like: Coexpression, roles: Roles, runner: Runner
 ) -> tuple[PairScores, float]:
-    """The scores with the prior, if the data bear it out, and its :func:`agreement` with them."""
+    """The scores with the prior, if the data bear it out, and its :func:`agreement` with them.
+
+    That is infinite for a prior that only repeats the data.
+    """
     annotated = thin(np.intersect1d(prior.annotated, roles.targets), _MOST_REFERENCES)
     probes = np.union1d(annotated, thin(roles.targets, settings.SUBSAMPLE))
     judged, listed = scores.block(probes, roles.regulators), prior.listed(probes)
+    ends = (standardised(like.values[rows]) for rows in (probes, roles.regulators))
+    ties = np.abs(np.inner(*ends)) * (probes[:, None] != roles.regulators)
+    if _is_circular([judged.score, ties], listed):
+        return scores, np.inf
     z = agreement(np.sqrt(judged.score), listed)
     if z < settings.PRIOR_AGREEMENT:
         return scores, z
@@ -80,6 +89,14 @@ def add_prior(
         return Block(score, probability, np.where(follows, by_activity, weight))
 
     return rescore(scores, update, roles, runner, name="carrying the prior over"), z
+
+
+def _is_circular(rankings: Sequence[FloatArray], listed: BoolArray) -> bool:
+    """Whether nearly all listed pairs are among the best of some ranking of the data's own."""
+    times, least = settings.CIRCULAR_PRIOR
+    cut = 1 - min(times * listed.mean(), _MOST_CALLED_BEST)
+    best = np.any([each[listed] > np.quantile(each, cut) for each in rankings], axis=0)
+    return len(best) >= _FEWEST_TO_SUSPECT and bool(best.mean() >= least)
 
 
 def agreement(evidence: FloatArray, listed: BoolArray) -> float:

@@ -25,13 +25,14 @@ _ITERATIONS = 12
 _FIRST_MOVED_SHARE = 0.1
 _MOST_PRIOR_DF = 20.0
 _FEW_GENES = 30
+_MANY_EXPERIMENTS = 12
 _NORMAL_MAD = 0.6745
 _TINY = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """The first five arrays are genes by experiments."""
+    """The first six arrays are genes by experiments."""
 
     z: FloatArray
     """The change, in standard errors."""
@@ -39,6 +40,8 @@ class Responses:
     """The probability that it is neither noise nor an outlier."""
     outliers: FloatArray
     """The density of outliers as large, for each standard error."""
+    doubt: FloatArray
+    """The chance that a faulty value or sample made it, beyond what the last two allow for."""
     change: FloatArray
     """The same change from -1, the gene is gone, to 1, it has risen many times."""
     forced: BoolArray
@@ -66,6 +69,7 @@ class _Changes(NamedTuple):
     z: FloatArray
     change: FloatArray
     sensitivity: FloatArray
+    inflation: FloatArray
     noise: FloatArray
 
 
@@ -83,10 +87,13 @@ def measure_responses(
     for place, each in enumerate(experiments):
         places[each.condition, each.names].append(place)
     groups = [np.array(group) for group in places.values()]
-    z, change, sensitivity = (
+    z, change, sensitivity, inflation = (
         _means(np.concatenate([part[field] for part in parts], axis=-1), groups)
-        for field in range(3)
+        for field in range(4)
     )
+    if len(groups) >= _MANY_EXPERIMENTS:
+        # What moves in most experiments follows something else, such as an unrecorded batch.
+        z /= _inflation(z.T)[:, None]
     lone = np.array([sum(len(experiments[at].columns) for at in group) == 1 for group in groups])
     experiments = [experiments[group[0]] for group in groups]
     forced = _forced(experiments, len(values))
@@ -94,18 +101,21 @@ def measure_responses(
     for _ in range(_ITERATIONS):
         moved = _moved(z, moved, forced)
     doses, outliers = _doses(experiments, change), np.zeros(z.shape)
+    # Where most genes moved, the sample is bad or the cascade long. Either makes false edges.
+    trust = np.ones(z.shape) / np.sqrt(inflation)
     if lone.any():
         controls = _control_z_scores(values, comparisons, roots=roots)
         cuts = forced[:, lone] * doses[lone]
-        outliers[:, lone], share = find_outliers(z[:, lone], cuts, controls)
+        outliers[:, lone], share, doubt = find_outliers(z[:, lone], cuts, controls)
         moved[:, lone] *= 1 - share
+        trust[:, lone] *= 1 - doubt
     noise = np.mean([part.noise for part in parts], axis=0)
     unit = np.pad(noise / (values.std(axis=1) + 1e-300), (0, n_stand_ins))
-    z, moved, outliers, change = (
-        np.pad(each, ((0, n_stand_ins), (0, 0))) for each in (z, moved, outliers, change)
+    z, moved, outliers, doubt, change = (
+        np.pad(each, ((0, n_stand_ins), (0, 0))) for each in (z, moved, outliers, 1 - trust, change)
     )
     forced = _forced(experiments, len(z))
-    return Responses(z, moved, outliers, change, forced, doses, sensitivity, noise, unit)
+    return Responses(z, moved, outliers, doubt, change, forced, doses, sensitivity, noise, unit)
 
 
 def true_controls(values: FloatArray, comparison: Comparison) -> IntArray:
@@ -179,7 +189,7 @@ def _compare(values: FloatArray, comparison: Comparison, *, roots: bool) -> _Cha
     sensitivity = (
         np.sqrt(1 / (1 / counts[tested] + 1 / (counts.sum() - counts[tested]))) / inflation
     )
-    return _Changes(z / inflation, np.tanh(fold / 2), sensitivity, np.sqrt(variance))
+    return _Changes(z / inflation, np.tanh(fold / 2), sensitivity, inflation, np.sqrt(variance))
 
 
 def _moved(z: FloatArray, before: FloatArray, forced: BoolArray) -> FloatArray:

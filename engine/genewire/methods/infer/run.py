@@ -45,12 +45,14 @@ from genewire.methods.infer.screens import fit_screens
 from genewire.methods.infer.short_courses import shortness
 from genewire.methods.infer.specificity import Observed, weigh_specificity
 from genewire.methods.infer.steady import fit_steady
+from genewire.prepare.filters import variances, varies
 from genewire.prepare.roles import Roles
 from genewire.prepare.sample_check import check_samples
 from genewire.stages import Runner, unit_seed
 from genewire.stats.rows import centre, correlation_rows
 
 _MOST_LAGS = 20
+_PROBED_GENES, _FEWEST_SCALED = 200, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,12 +109,19 @@ def _problem(finished: Dataset, plan: InferPlan, context: Context) -> Problem:
     roots = near_zero and dataset.scale == "linear"
     if roots:
         context.preparation.append("Square roots of the levels were taken, to steady their noise.")
+    scaled = plan.layout.states is not None and _equally_variable(context.dataset.values)
+    if scaled:
+        context.warn(
+            "All genes have the same variance, as z-scores do. That hides what tells a regulator "
+            "from its siblings, so few edges can be called. Upload the values before scaling."
+        )
     return Problem(
         genes=dataset.genes,
         values=dataset.values,
         n_stand_ins=len(context.stand_ins),
         roots=roots,
         near_zero=near_zero,
+        scaled=scaled,
         forced=plan.layout.samples.forced(len(dataset.genes)),
         roles=plan.roles,
         listed=plan.listed,
@@ -120,6 +129,12 @@ def _problem(finished: Dataset, plan: InferPlan, context: Context) -> Problem:
         seed=plan.spec.seed,
         spent_df=plan.selection.spent_df,
     )
+
+
+def _equally_variable(values: FloatArray) -> bool:
+    some = thin(values, _PROBED_GENES)
+    spread = variances(some[varies(some)] / np.nanmax(np.abs(some)))
+    return len(spread) >= _FEWEST_SCALED and bool(np.quantile(spread, 0.1) > 0.9 * spread.max())
 
 
 def _record_courses(fit: CourseFit, plan: InferPlan, context: Context) -> None:

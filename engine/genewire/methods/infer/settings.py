@@ -143,6 +143,8 @@ LISTED_SIBLING_RATIO = 0.45
 SIBLING_POWER = 4.0
 """A source is as likely a sibling as not if its own variance is this share of its quietest
 target's; a known factor is given more room. The odds grow by this power of the share."""
+SCALED_SIBLINGS = 0.6
+"""Of those ratios, among z-scores: a sibling that moves far was scaled to look quiet."""
 MANY_CAUSES = (0.5, 0.65)
 """As the background's mean share crosses these, modules cease to follow one factor each."""
 
@@ -150,6 +152,9 @@ MANY_CAUSES = (0.5, 0.65)
 
 PRIOR_AGREEMENT = 2.5
 """The z-score that a prior needs. One or two shuffled priors in a hundred reach it."""
+CIRCULAR_PRIOR = (2.0, 0.95)
+"""A prior was made from the samples if their best pairs, the first times as many as it lists, hold
+the second share of it. Known edges always include some that a study misses."""
 KERNEL_SHARPNESS = 2.0
 MIRROR = 0.4
 """Likeness falls by e for each half of a correlation, and an opposite gene counts for this much."""

@@ -77,7 +77,10 @@ def weigh_specificity(
         odds = np.hypot(effect, 1) / settings.EVEN_SPECIFICITY
         odds[effect > 0] *= settings.ACTIVATION
         direct = odds / (1 + odds)
-        moved = responses.moved[genes] @ cuts / np.count_nonzero(cuts, axis=0)
+        moved, doubt = (
+            each[genes] @ cuts / np.count_nonzero(cuts, axis=0)
+            for each in (responses.moved, responses.doubt)
+        )
         specificity = direct**2
         if others is not None:
             said, proven, _ = (
@@ -90,7 +93,7 @@ def weigh_specificity(
         moves = z[genes] / responses.sensitivity @ pushes * responses.unit[genes, None]
         return Block(
             np.minimum(block.score + floor, 1) ** belief * specificity ** (1 - belief),
-            belief * block.probability + (1 - belief) * direct * moved,
+            (1 - doubt) * (belief * block.probability + (1 - belief) * direct * moved),
             np.where(block.score > 0.5, block.weight, moves),
         )
 

@@ -71,6 +71,7 @@ def fit_steady(problem: Problem, states: States, runner: Runner) -> PairScores:
     probability = can_call * inclusion * explained / (explained + indirect + _TINY)
     likely, scales = score > _LIKELY, centre(values, groups).std(axis=1)
     even = settings.LISTED_SIBLING_RATIO if problem.listed else settings.SIBLING_RATIO
+    even *= settings.SCALED_SIBLINGS if problem.scaled else 1.0
     siblings = sibling_odds(source[likely], target[likely], responses, scales, df, even)
     probability /= 1 + siblings[source] * (1 - many * problem.listed)
 

@@ -154,6 +154,21 @@ def test_outliers_in_a_screen_without_replicates_are_no_responses(nuisance):
     assert genewire.run("infer", idle_knockouts(100, 1, 0, nuisance=nuisance)).document.n_edges <= 5
 
 
+@pytest.mark.parametrize(("sizes", "nuisance"), [((8, 1, 2), "outliers"), ((5, 1, 0), "dropouts")])
+def test_a_screen_too_small_to_prove_its_outliers_still_doubts_them(sizes, nuisance):
+    screens = [idle_knockouts(*sizes, nuisance=nuisance, seed=200 + n) for n in range(8)]
+    assert np.mean([genewire.run("infer", each).document.n_edges for each in screens]) <= 2
+
+
+def test_a_batch_that_holds_half_of_the_knockouts_makes_no_edges():
+    def n_edges(seed):
+        dataset, shifts = idle_knockouts(20, 3, 5, seed=seed), np.zeros((100, 65))
+        shifts[::5, 32:] = np.random.default_rng(seed).normal(0, 1.4, (20, 1))
+        return genewire.run("infer", dataset.with_values(dataset.values + shifts)).document.n_edges
+
+    assert sum(map(n_edges, range(4))) <= 2
+
+
 def test_responses_are_found_among_dropouts():
     study = simulate_perturbations(genes=100, seed=1)
     values = study.dataset.values

@@ -170,3 +170,15 @@ def test_tiny_and_complete_priors_give_probabilities(edges):
 
 def test_half_of_the_known_network_of_e_coli_predicts_the_rest(shared_data):
     assert half_known("ecoli_m3d", shared_data).score()["aupr"] > 0.8
+
+
+@pytest.mark.parametrize("maker", ["infer", "correlation"])
+def test_a_prior_made_from_the_same_samples_does_not_confirm_itself(maker):
+    dataset = simulate_steady_states(genes=60).dataset
+    plain = genewire.run("infer", dataset)
+    best = plain.pairs[["source", "target"]].astype(str).head(150).to_numpy().tolist()
+    if maker == "correlation":
+        best = dataset.to_frame().T.corr().abs().stack().nlargest(210).index[60:]
+    again = genewire.run("infer", dataset, prior=network(*best))
+    assert again.pairs["probability"].equals(plain.pairs["probability"])
+    assert any("inferred from them" in each for each in again.document.warnings)

@@ -11,6 +11,7 @@ from bench_support.scoring import Case, public
 from genewire.errors import LimitError, SpecError
 from genewire.simulate import simulate_cohort, simulate_steady_states, unregulated_samples
 from genewire.simulate.steady import Nuisance
+from genewire.stats.rows import z_scores
 
 
 def test_a_planted_network_is_found_with_its_signs():
@@ -43,6 +44,17 @@ def test_probabilities_hold_on_saturating_kinetics(samples):
 def test_next_to_nothing_is_called_where_mrna_hides_every_activity(study, listed):
     figures = Case.of(study.dataset, study.truth.edges, listed=listed).score()
     assert figures["calls"] - figures["true"] <= 2
+
+
+def test_z_scores_do_not_make_siblings_pass_for_regulators():
+    results = []
+    for seed in range(100, 106):
+        dataset = simulate_steady_states(seed=seed, hidden_activity=0.8).dataset
+        scaled = replace(dataset, matrix=z_scores(dataset.values).round(2), scale="log_ratio")
+        results.append(genewire.run("infer", scaled).document)
+    assert sum(each.n_edges for each in results) <= 6
+    assert all("same variance" in " ".join(each.warnings) for each in results)
+    assert "same variance" not in " ".join(genewire.run("infer", dataset).document.warnings)
 
 
 def test_regulators_that_show_their_activity_are_called_beside_those_that_hide_it():
