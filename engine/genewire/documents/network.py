@@ -126,7 +126,11 @@ def rank_pairs(
     **columns: ArrayLike,
 ) -> pd.DataFrame:
     """Build the table of pairs. ``source`` and ``target`` index ``genes``, which orders ties."""
-    order = np.lexsort((target, source, -score))
+    # A sort by one key is several times quicker, so the others are only asked about ties.
+    order = np.argsort(-score)
+    distinct = np.r_[True, score[order[:-1]] > score[order[1:]], True]
+    tied = order[places := np.flatnonzero(~(distinct[:-1] & distinct[1:])[: len(order)])]
+    order[places] = tied[np.lexsort((tied, target[tied], source[tied], -score[tied]))]
     if len(order) > MAX_RANKED_PAIRS:
         place = pd.Series(order).groupby(target[order]).cumcount().to_numpy()
         order = order[called[order] | (place < pairs_per_target(len(np.unique(target))))]
@@ -137,7 +141,8 @@ def rank_pairs(
             "source": pd.Categorical.from_codes(source[order], dtype=names),
             "target": pd.Categorical.from_codes(target[order], dtype=names),
             **{name: np.asarray(column)[order] for name, column in (values | columns).items()},
-        }
+        },
+        copy=False,
     )
 
 

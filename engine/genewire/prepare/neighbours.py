@@ -13,13 +13,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from genewire.arrays import FloatArray, IntArray
+from genewire.arrays import FloatArray, IntArray, SingleArray
 from genewire.jit import kernel
 from genewire.prepare.profiles import known_mean
-
-Singles = NDArray[np.float32]
 
 TILE = 128
 """Genes are screened in squares of this side, which stay in the processor's cache."""
@@ -29,11 +26,11 @@ _SUMS, _SQUARES = TILE, 2 * TILE
 class _Tiles(NamedTuple):
     """Genes laid out for screening."""
 
-    filled: Singles
+    filled: SingleArray
     """Tiles by samples by genes: centred and scaled values, zero in the gaps."""
-    terms: Singles
+    terms: SingleArray
     """Likewise, but three runs of genes: a one for each value, the values, and their squares."""
-    totals: Singles
+    totals: SingleArray
     """The terms, summed over the samples."""
     gap_starts: IntArray
     gaps: IntArray
@@ -77,7 +74,7 @@ class Donors:
         return np.sqrt(squares), offers
 
 
-def _guess_reach(bounds: Singles, k: int) -> Singles:
+def _guess_reach(bounds: SingleArray, k: int) -> SingleArray:
     """For each target, a bound within which ``k`` donors nearly always have the sample."""
     wanted = 3 * k // 2 + 10
     if bounds.shape[1] > 32 * wanted:
@@ -103,7 +100,7 @@ def _lay_out(values: FloatArray, shifted: bool, centre: float, unit: float) -> _
 
 
 @kernel()
-def _screen(targets: _Tiles, n_targets: int, donors: _Tiles, shifted: bool) -> Singles:
+def _screen(targets: _Tiles, n_targets: int, donors: _Tiles, shifted: bool) -> SingleArray:
     """Targets by donors: a lower bound on the squared distance; infinite if they share little."""
     bounds = np.empty((n_targets, len(donors.filled) * TILE), np.float32)
     # The padding keeps a walk across the rows from landing on the same few cache lines.
@@ -140,8 +137,8 @@ def _search(
     targets: FloatArray,
     donors: FloatArray,
     shifted: bool,
-    bounds: Singles,
-    guesses: Singles,
+    bounds: SingleArray,
+    guesses: SingleArray,
     unit: float,
     cell_starts: IntArray,
     samples: IntArray,
@@ -173,7 +170,9 @@ def _search(
 
 
 @kernel()
-def _sum_shared(genes: _Tiles, tile: int, others: _Tiles, other_tile: int, sums: Singles) -> None:
+def _sum_shared(
+    genes: _Tiles, tile: int, others: _Tiles, other_tile: int, sums: SingleArray
+) -> None:
     """For each of the other genes: a tile's terms, summed over the samples that it has."""
     terms, totals = genes.terms[tile], genes.totals[tile]
     for other in range(TILE):

@@ -19,6 +19,8 @@ import numpy as np
 from genewire.arrays import BoolArray, FloatArray
 from genewire.jit import kernel
 
+_ROWS_AT_ONCE = 8
+
 
 def geometric_sum(ratio: FloatArray | float, length: FloatArray | float) -> FloatArray:
     """``1 + ratio + ... + ratio^(length - 1)``, for any real length.
@@ -92,10 +94,11 @@ def _cholesky(diagonal: FloatArray, below: FloatArray) -> None:
 @kernel()
 def _solve(rows: FloatArray, diagonal: FloatArray, below: FloatArray) -> None:
     for process in range(rows.shape[0]):
-        for row in range(rows.shape[1]):
-            white = 0.0
+        # A step waits for the one before it, so several rows advance side by side.
+        for first in range(0, rows.shape[1], _ROWS_AT_ONCE):
+            some = rows[process, first : first + _ROWS_AT_ONCE]
             for step in range(rows.shape[2]):
-                # The reciprocal does not wait for the previous step, as a division would.
-                scale = 1 / diagonal[process, step]
-                white = (rows[process, row, step] - below[process, step] * white) * scale
-                rows[process, row, step] = white
+                scale, pull = 1 / diagonal[process, step], below[process, step]
+                for row in range(len(some)):
+                    before = some[row, step - 1] if step else 0.0
+                    some[row, step] = (some[row, step] - pull * before) * scale

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from genewire.arrays import BoolArray, FloatArray, IntArray
-from genewire.methods.activity.ridge import RegulonModel, Ridge, Single
+from genewire.arrays import BoolArray, FloatArray, IntArray, SingleArray
+from genewire.methods.activity.ridge import RegulonModel, Ridge
 
 # A regulon of this many targets keeps 1 / sqrt(2) of its score in the ranking: a real driver moves
 # its targets by only so much, so a large mean of a few is likelier chance.
@@ -56,8 +56,8 @@ class Evidence:
 
 
 def weigh(
-    changes: Single,
-    inflation: Single | float,
+    changes: SingleArray,
+    inflation: SingleArray | float,
     model: RegulonModel,
     n_changed: IntArray | None = None,
     missing: BoolArray | None = None,
@@ -103,7 +103,7 @@ def _floored(scores: NDArray[np.floating]) -> FloatArray:
     return np.asarray(np.logaddexp(0, 4 * scores) / 4)
 
 
-def _ranked(z_scores: NDArray[np.floating], ridge: Ridge) -> Single:
+def _ranked(z_scores: NDArray[np.floating], ridge: Ridge) -> SingleArray:
     """Shrunk for small regulons, and for what is shared with each contrast's leaders in turn.
 
     The ridge treats all regulators alike, and so leaves most of a strong one's echo in the others.
@@ -121,7 +121,7 @@ def _ranked(z_scores: NDArray[np.floating], ridge: Ridge) -> Single:
 
 
 def mrna_scores(
-    sizes: Single, model: RegulonModel, n_changed: IntArray | None = None
+    sizes: SingleArray, model: RegulonModel, n_changed: IntArray | None = None
 ) -> FloatArray:
     """Of genes by columns. Genes that tie all take the last of their places."""
     own, ordered = sizes[model.own_rows].T, np.sort(sizes.T, axis=1)

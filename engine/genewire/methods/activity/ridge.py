@@ -18,10 +18,8 @@ import scipy
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from genewire.arrays import BoolArray, FloatArray, IntArray
+from genewire.arrays import BoolArray, FloatArray, IntArray, SingleArray
 from genewire.methods.activity.regulons import Regulons
-
-Single = NDArray[np.float32]
 
 _PENALTY = 1500.0
 # A target with this many regulators has twice the noise.
@@ -39,7 +37,7 @@ _DENSE_SHARE, _GENES_AT_ONCE = 0.002, 4_000
 class Ridge:
     regulons: csr_array
     """Regulators by weighted genes."""
-    solve: Single
+    solve: SingleArray
     """From the regulons' sums to their scores."""
     information: FloatArray
     """``x' S^-1 x``: about the number of targets that a regulator has to itself."""
@@ -54,16 +52,16 @@ class Ridge:
         solve = _PENALTY * inverse / np.sqrt(information)[:, None]
         return cls(regulons.astype(np.float32), solve.astype(np.float32), information)
 
-    def scores(self, changes: Single) -> Single:
+    def scores(self, changes: SingleArray) -> SingleArray:
         """Regulators by columns, of what ``RegulonModel.adjust`` gives."""
         return np.asarray(self.solve @ (self.regulons @ changes))
 
-    def damping(self, half_size: float = _HEAVY_TAILED_SIZE) -> Single:
+    def damping(self, half_size: float = _HEAVY_TAILED_SIZE) -> SingleArray:
         """For each regulator, a factor that halves a score's variance at so many targets."""
         return np.sqrt(self.information / (self.information + half_size), dtype=np.float32)
 
     @cached_property
-    def correlations(self) -> Single:
+    def correlations(self) -> SingleArray:
         """Between different regulators' scores, through the targets that they share."""
         return np.asarray(self.solve * (-_PENALTY / np.sqrt(self.information)), np.float32)
 
@@ -101,13 +99,13 @@ class RegulonModel:
             return self.unsigned
         return self._ridge(self.regulons.weight * self.edge_signs)
 
-    def adjust(self, changes: NDArray[np.floating]) -> Single:
+    def adjust(self, changes: NDArray[np.floating]) -> SingleArray:
         """Genes by columns, weighted and centred."""
-        weighted: Single = np.multiply(changes, self.weights, dtype=np.float32)
+        weighted: SingleArray = np.multiply(changes, self.weights, dtype=np.float32)
         weighted -= self._basis @ (self._basis.T @ weighted)
         return weighted
 
-    def standardise(self, changes: NDArray[np.floating]) -> Single:
+    def standardise(self, changes: NDArray[np.floating]) -> SingleArray:
         """Adjusted, with a mean square of 1 in each column."""
         adjusted = self.adjust(changes)
         adjusted /= _root_mean_square(adjusted)
@@ -134,14 +132,14 @@ def _gram(regulons: csr_array) -> FloatArray:
     return gram
 
 
-def clipped(changes: NDArray[np.floating]) -> Single:
+def clipped(changes: NDArray[np.floating]) -> SingleArray:
     """Each column about its mean, in standard deviations, with the far tails drawn in."""
-    centred: Single = np.subtract(changes, changes.mean(axis=0), dtype=np.float32)
+    centred: SingleArray = np.subtract(changes, changes.mean(axis=0), dtype=np.float32)
     centred /= _root_mean_square(centred)
     return np.clip(centred, -_CLIP, _CLIP, out=centred)
 
 
-def _root_mean_square(columns: Single) -> Single:
+def _root_mean_square(columns: SingleArray) -> SingleArray:
     """Never zero, so that a flat column stays flat."""
     squares = np.einsum("gc,gc->c", columns, columns) / np.float32(len(columns))
     return np.asarray(np.sqrt(np.maximum(squares, np.float32(1e-12))))

@@ -18,8 +18,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc, ndtri
 
-from genewire.arrays import FloatArray
-from genewire.methods.activity.ridge import RegulonModel, Single, clipped
+from genewire.arrays import FloatArray, SingleArray
+from genewire.methods.activity.ridge import RegulonModel, clipped
 from genewire.stats.variance import moderate
 
 _INFLATION_PRIOR_DF = 4
@@ -31,9 +31,9 @@ _VALUES_AT_ONCE = 250_000
 class Rotated:
     """Some frames, each of as many directions as are tested."""
 
-    changes: Single
+    changes: SingleArray
     """Genes by frames by directions, standardised."""
-    inflation: Single
+    inflation: SingleArray
     """Regulators by frames by directions."""
 
 
@@ -66,14 +66,14 @@ class RotationSpace:
         parts = (self._rotate(frames[:, start : start + step]) for start in range(0, count, step))
         return np.concatenate([self.z_scores(self.squares(part).max(axis=0)) for part in parts])
 
-    def squares(self, rotated: Rotated) -> Single:
+    def squares(self, rotated: Rotated) -> SingleArray:
         """Regulators by frames: the sum of the squared scores, about a chi-square."""
         changes = self._model.standardise(rotated.changes.reshape(len(rotated.changes), -1))
         scores = self._model.signed.scores(changes).reshape(rotated.inflation.shape)
         damping = self._model.signed.damping()[:, None]
         return np.asarray((scores**2 / rotated.inflation).sum(axis=2) * damping**2)
 
-    def z_scores(self, squares: Single, inflation: Single | None = None) -> FloatArray:
+    def z_scores(self, squares: SingleArray, inflation: SingleArray | None = None) -> FloatArray:
         """The size of a normal deviate with the same p-value.
 
         As far as a variance comes from an estimated ``inflation``, the tail is an F's, with
@@ -84,7 +84,7 @@ class RotationSpace:
         tail = fdtrc(self._n_tested, df, squares.astype(np.float64) / self._n_tested)
         return np.asarray(-ndtri(np.maximum(tail, 1e-300) / 2))
 
-    def _rotate(self, frames: Single) -> Rotated:
+    def _rotate(self, frames: SingleArray) -> Rotated:
         """``frames`` are axes by frames by directions."""
         if self._n_tested > 1:
             # The times of a course share their signatures. Its principal directions do not, so

@@ -13,16 +13,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from genewire.arrays import BoolArray, FloatArray, IntArray
+from genewire.arrays import BoolArray, FloatArray, IntArray, SingleArray
 from genewire.jit import kernel
 from genewire.methods.compare.document import DifferenceBin
 from genewire.stages import Columns, Runner, Stage
 from genewire.stats.fdr import permutation_q_values
 from genewire.stats.rows import correlation_rows
-
-Singles = NDArray[np.float32]
 
 _BINS = 4096
 # Keeps correlations off 1, where z is infinite.
@@ -36,11 +33,11 @@ _SHOWN_BINS = 40
 class Scores:
     """The possible regulators and the possible targets, each by observations."""
 
-    regulators: Singles
-    targets: Singles
+    regulators: SingleArray
+    targets: SingleArray
     stratum: IntArray
 
-    def directions(self, members: BoolArray) -> tuple[Singles, Singles]:
+    def directions(self, members: BoolArray) -> tuple[SingleArray, SingleArray]:
         """Rows whose products are the correlations within a group."""
         stratum = self.stratum[members]
         regulators, targets = self.regulators[:, members], self.targets[:, members]
@@ -127,7 +124,7 @@ def permutation_seconds(n_regulators: int, n_targets: int, n_observations: int) 
 
 
 @kernel()
-def _tally(first: Singles, second: Singles, counts: IntArray) -> None:
+def _tally(first: SingleArray, second: SingleArray, counts: IntArray) -> None:
     shrink, one, n_bins = np.float32(_SHRINK), np.float32(1), np.float32(_BINS)
     bins = np.empty(first.shape[1], dtype=np.uint16)
     for row in range(len(first)):

@@ -17,11 +17,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from scipy.special import logsumexp
 
-from genewire.arrays import BoolArray, FloatArray, IntArray, thin
+from genewire.arrays import BoolArray, FloatArray, IntArray, SingleArray, thin
 from genewire.methods.infer import settings
 from genewire.methods.infer.evidence import (
     Block,
@@ -85,7 +84,7 @@ def abundance(values: FloatArray, regulators: IntArray) -> FloatArray:
 @dataclass(frozen=True, eq=False)
 class Coexpression:
     values: FloatArray
-    profiles: NDArray[np.float32]
+    profiles: SingleArray
     """Whitened, and of length one."""
     neighbours: "csr_array[np.float32]"
     """Genes by genes: each one's correlations with those most like it, or most opposite."""
@@ -106,7 +105,7 @@ class Coexpression:
     def of_profiles(
         cls,
         values: FloatArray,
-        profiles: NDArray[np.float32],
+        profiles: SingleArray,
         deviations: FloatArray,
         ranges: FloatArray,
         runner: Runner,
@@ -246,7 +245,7 @@ def ridge_advantage(values: FloatArray, roles: Roles) -> float:
     return float(np.mean(dense - sparse + np.log(2)) / samples)
 
 
-def whitened(levels: FloatArray, ridge: float) -> NDArray[np.float32]:
+def whitened(levels: FloatArray, ridge: float) -> SingleArray:
     """Rows of length one, with the components that are stronger than the ridge turned down."""
     components, spectrum = _components(levels)
     components /= np.sqrt(spectrum + ridge)

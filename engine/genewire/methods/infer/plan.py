@@ -220,7 +220,7 @@ def _course_cost(timeline: Timeline, roles: Roles, n_genes: int) -> Cost:
     targets, steps = len(roles.targets), len(timeline.start)
     regulators = len(roles.regulators) + n_rivals(roles, n_genes)
     curves = 2 * (n_shared_curves(timeline) + len(timeline.courses))
-    model_bytes = 8 * steps * N_REGIMES * ((N_SHAPES + 1) * regulators + curves)
+    model_bytes = 4 * steps * N_REGIMES * ((N_SHAPES + 1) * regulators + 2 * curves)
     if model_bytes > _MOST_MODEL_BYTES:
         raise LimitError(
             f"The model of {regulators:,} possible causes, over {steps:,} steps in "
@@ -236,7 +236,7 @@ def _course_cost(timeline: Timeline, roles: Roles, n_genes: int) -> Cost:
     chains = (
         2 * targets * scoring_moves(regulators, steps) + 2 * learned * settings.LEARNING_MOVES
     ) * move
-    seconds = 3e-5 + 6e-9 * sampled * steps + 2e-9 * regulators * steps
+    seconds = 3e-5 + 6e-9 * sampled * steps + 1.3e-9 * regulators * steps
     if regulators > settings.MOST_UNSCREENED:
         chains, seconds = chains / 2, seconds + 2e-6 * steps + 5e-8 * regulators
     levels_bytes = 32 * n_genes * len(timeline.samples)

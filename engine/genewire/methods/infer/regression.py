@@ -14,13 +14,14 @@ from scipy.special import expit
 from genewire.arrays import FloatArray, IntArray
 from genewire.methods.infer import settings
 from genewire.methods.infer.empirical_bayes import Priors
-from genewire.methods.infer.kinetics import RETENTION, Kinetics
+from genewire.methods.infer.kinetics import N_REGIMES, RETENTION, Kinetics
 from genewire.methods.infer.levels import Levels
 from genewire.methods.infer.sampler import Targets, Terms, sample_posteriors, tempered
 from genewire.methods.infer.screening import cross_products, screen
 
 # Where in a regulator's range its effect may switch on. The other shape is a straight line.
 _THRESHOLDS = np.array([[0.2], [0.5], [0.8]])
+_CACHED_VALUES, _FEWEST_TERMS = 8_000, 32
 N_SHAPES = 1 + len(_THRESHOLDS)
 
 
@@ -57,10 +58,17 @@ class Regressions:
         self._kinetics, self._df = kinetics, tempered(kinetics.df, settings.COURSE_TEMPERING)
         self._tempering = self._df / kinetics.df
         terms = np.vstack([regulators.reshape(-1, steps), inputs])
-        self._drives = drives = kinetics.drives(terms * np.sqrt(self._tempering))
-        self._squares = np.vecdot(drives, drives)
+        # Fits are bound by reading these, so they are single. The chains' sums of them are not.
+        self._drives = np.empty((N_REGIMES, *terms.shape), np.float32)
+        self._squares, self._gram = np.empty((N_REGIMES, len(terms))), np.empty((0, 0, 0))
         self._screened = count > settings.MOST_UNSCREENED
-        self._gram = np.empty((0, 0, 0)) if self._screened else drives @ drives.mT
+        step = max(_CACHED_VALUES // steps, _FEWEST_TERMS) if self._screened else len(terms)
+        for rows in (slice(start, start + step) for start in range(0, len(terms), step)):
+            drives = kinetics.drives(terms[rows] * np.sqrt(self._tempering))
+            drives[:] = self._drives[:, rows] = drives.astype(np.float32)
+            self._squares[:, rows] = np.vecdot(drives, drives)
+        if not self._screened:
+            self._gram = drives @ drives.mT
         self._inputs = np.arange(count * self._shapes, len(terms))
 
     def fit(
@@ -111,7 +119,8 @@ class Regressions:
         best_odds, factors = np.empty((2, *edge_odds.shape))
         for regime in np.unique(regimes).tolist():
             own, drives = np.flatnonzero(regimes == regime), self._drives[regime]
-            cross, odds = responses[regime, own] @ drives.T, priors.term_odds(edge_odds[own])
+            cross = (drives @ responses[regime, own].astype(np.float32).T).T.astype(np.float64, "C")
+            odds = priors.term_odds(edge_odds[own])
             found = screen(
                 drives, self._squares[regime], cross, totals[own, regime], odds, self._df
             )

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genewire.arrays import BoolArray, FloatArray, IntArray
+from genewire.arrays import BoolArray, FloatArray, IntArray, SingleArray
 from genewire.jit import kernel
 
 MOST_REGULATORS = 6
@@ -32,7 +32,7 @@ _MOVES_PER_EARLY_REGIME = 4
 class Terms(NamedTuple):
     """What all targets share. The arrays run over the regimes along their first axis."""
 
-    drives: FloatArray
+    drives: SingleArray
     """Whitened terms by steps."""
     squares: FloatArray
     gram: FloatArray
@@ -64,7 +64,7 @@ class Targets(NamedTuple):
 class _Regression(NamedTuple):
     """The fields of :class:`Terms`, with room for one target's ``squares`` and the rest."""
 
-    drives: FloatArray
+    drives: SingleArray
     squares: FloatArray
     gram: FloatArray
     log_prior: FloatArray
@@ -353,7 +353,7 @@ def _product(problem: _Regression, regime: int, one: int, other: int) -> float:
     drives, first, second = problem.drives, problem.rows[one], problem.rows[other]
     product = 0.0
     for step in range(drives.shape[2]):
-        product += drives[regime, first, step] * drives[regime, second, step]
+        product += np.float64(drives[regime, first, step]) * drives[regime, second, step]
     return product
 
 

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from genewire.arrays import FloatArray, IntArray
+from genewire.arrays import FloatArray, IntArray, SingleArray
 from genewire.jit import kernel
 from genewire.methods.infer.sampler import whole_power
 
 _MOST_ROUNDS = 8
+_ROUNDING = 1e-6
 
 
 @kernel(reassociate=True)
 def screen(
-    drives: FloatArray,
+    drives: SingleArray,
     squares: FloatArray,
     crosses: FloatArray,
     totals: FloatArray,
@@ -37,16 +38,17 @@ def screen(
             pivot = np.sqrt(precision[best])
             solved = cross[best] / pivot
             for term in range(count):
-                product = 0.0
+                single = drives.dtype.type(0)
                 for step in range(steps):
-                    product += drives[term, step] * drives[best, step]
+                    single += drives[term, step] * drives[best, step]
+                product = np.float64(single)
                 for earlier in range(size):
                     product -= projections[earlier, best] * projections[earlier, term]
                 projections[size, term] = product = product / pivot
-                precision[term] -= product * product
+                precision[term] = max(precision[term] - product * product, 1.0)
                 cross[term] -= product * solved
             precision[best], cross[best], own[best] = 1.0, 0.0, 0.0
-            total -= solved * solved
+            total = max(total - solved * solved, _ROUNDING * total)
     return best_odds, factors
 
 
@@ -63,7 +65,7 @@ def _weigh(
     """Fill in the factors and raise the best odds. Returns the winner, or -1 if it is no term."""
     least = 1.0
     for term in range(len(odds)):
-        factors[term] = 1 - cross[term] ** 2 / (precision[term] * total)
+        factors[term] = max(1 - cross[term] ** 2 / (precision[term] * total), _ROUNDING)
     for term in range(len(odds)):
         if factors[term] < least and odds[term] > 0:
             least = factors[term]
@@ -80,7 +82,7 @@ def _weigh(
 
 
 @kernel(reassociate=True)
-def cross_products(drives: FloatArray, rows: IntArray, responses: FloatArray) -> FloatArray:
+def cross_products(drives: SingleArray, rows: IntArray, responses: FloatArray) -> FloatArray:
     """Targets by regimes by each one's own ``rows``. ``responses`` is regimes by targets."""
     crosses = np.zeros((len(rows), len(drives), rows.shape[1]))
     for regime in range(len(drives)):

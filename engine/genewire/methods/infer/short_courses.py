@@ -11,6 +11,7 @@ import numpy as np
 
 from genewire.arrays import BoolArray, FloatArray, IntArray
 from genewire.data.timeline import Timeline
+from genewire.jit import kernel
 from genewire.methods.infer import settings
 from genewire.methods.infer.levels import Levels
 from genewire.prepare.roles import Roles
@@ -19,7 +20,6 @@ from genewire.stats.rows import centre, unit_rows
 RETENTIONS = np.array([1e-9, 0.1, 0.5])
 """The share of a target's distance from its regulator that is left after a median step."""
 _CLOSEST = 0.999
-_BLOCK = 2_000
 _TINY = 1e-12
 
 
@@ -51,10 +51,11 @@ class Correlator:
             return np.asarray((courses - mean[..., None]) * np.sqrt(timeline.replicates))
 
         sources, genes = roles.regulators, vectors(levels.means, slice(None))
-        self._genes = genes / np.sqrt(np.vecdot(genes, genes) + levels.scatter + _TINY)[:, None]
+        lengths = np.sqrt(np.vecdot(genes, genes) + levels.scatter + _TINY)
+        self._genes = np.divide(genes, lengths[:, None], order="C")
         reliability = np.linalg.norm(self._genes[sources], axis=1, keepdims=True)
         followers = vectors(follow(levels.means[sources], timeline), sources)
-        self._followers = unit_rows(followers) * reliability
+        self._followers = np.multiply(unit_rows(followers), reliability, order="C")
         self._ranges = np.ptp(levels.means[sources], axis=1)
         self._sources, self._samples = sources, settings.MATCH_SAMPLES * shortness(timeline)
 
@@ -68,18 +69,26 @@ class Correlator:
 
     def correlations(self, columns: IntArray, targets: IntArray) -> FloatArray:
         """Of some pairs, whose sources are given as positions among the regulators."""
-        blocks = zip(
-            *(np.array_split(each, 1 + len(targets) // _BLOCK) for each in (columns, targets)),
-            strict=True,
-        )
-        return np.concatenate(
-            [_closest(np.vecdot(self._followers[:, a], self._genes[b])) for a, b in blocks]
-        )
+        return _closest(_products(self._followers, self._genes, columns, targets))
 
 
 def shortness(timeline: Timeline) -> float:
     """From 0 to 1: how far correlations take the place of the kinetics in the ranking."""
     return max(1 - len(timeline.start) / settings.STEPS_THAT_SUFFICE, 0.0) ** 2
+
+
+@kernel(reassociate=True)
+def _products(
+    followers: FloatArray, genes: FloatArray, columns: IntArray, targets: IntArray
+) -> FloatArray:
+    products = np.empty((len(followers), len(targets)))
+    for retention in range(len(followers)):
+        for pair in range(len(targets)):
+            product, column, target = 0.0, columns[pair], targets[pair]
+            for point in range(genes.shape[1]):
+                product += followers[retention, column, point] * genes[target, point]
+            products[retention, pair] = product
+    return products
 
 
 def _closest(correlations: FloatArray) -> FloatArray:

@@ -152,3 +152,15 @@ def test_screening_finds_a_regulator_that_shows_only_beside_another():
         dense_log_likelihood(drives[rows], response) for rows in ([7, 200, 11], [7, 200])
     )
     assert np.log(factors[11]) == pytest.approx(with_it - without)
+
+
+def test_screening_in_single_precision_survives_copies_and_an_exact_fit():
+    drives = 1e3 * np.random.default_rng(5).normal(size=(100, 40)).astype(np.float32)
+    drives[8] = drives[7]
+    squares = np.vecdot(drives, drives).astype(float)
+    cross, total = (drives @ drives[7]).astype(float)[None], squares[7:8] * (1 - 1e-7)
+
+    (odds,), (factors,) = screen(drives, squares, cross, total, np.full((1, 100), 0.01), 40)
+
+    assert np.isfinite([odds, factors]).all()
+    assert set(np.argsort(-odds)[:2]) == {7, 8}
