@@ -50,7 +50,8 @@ def add_prior(
     judged, listed = scores.block(probes, roles.regulators), prior.listed(probes)
     ends = (standardised(like.values[rows]) for rows in (probes, roles.regulators))
     ties = np.abs(np.inner(*ends)) * (probes[:, None] != roles.regulators)
-    if _is_circular([judged.score, ties], listed):
+    # Candidates outrank all other pairs, whatever the data say.
+    if _is_circular([ties] + [judged.score] * (roles.candidates is None), listed):
         return scores, np.inf
     z = agreement(np.sqrt(judged.score), listed)
     if z < settings.PRIOR_AGREEMENT:

@@ -25,7 +25,7 @@ _ITERATIONS = 12
 _FIRST_MOVED_SHARE = 0.1
 _MOST_PRIOR_DF = 20.0
 _FEW_GENES = 30
-_MANY_EXPERIMENTS = 12
+_MANY_PERTURBATIONS = 12
 _NORMAL_MAD = 0.6745
 _TINY = 1e-12
 
@@ -91,11 +91,12 @@ def measure_responses(
         _means(np.concatenate([part[field] for part in parts], axis=-1), groups)
         for field in range(4)
     )
-    if len(groups) >= _MANY_EXPERIMENTS:
-        # What moves in most experiments follows something else, such as an unrecorded batch.
-        z /= _inflation(z.T)[:, None]
     lone = np.array([sum(len(experiments[at].columns) for at in group) == 1 for group in groups])
     experiments = [experiments[group[0]] for group in groups]
+    distinct = list({each.names: place for place, each in enumerate(experiments)}.values())
+    if len(distinct) >= _MANY_PERTURBATIONS:
+        # What most perturbations seem to move follows something else, such as an unrecorded batch.
+        z /= _inflation(z.T[distinct])[:, None]
     forced = _forced(experiments, len(values))
     moved = np.full(z.shape, _FIRST_MOVED_SHARE)
     for _ in range(_ITERATIONS):

@@ -99,6 +99,14 @@ def test_each_condition_is_compared_with_its_own_controls():
     assert len(found - TRUTH) <= 2
 
 
+def test_one_knockout_in_many_conditions_keeps_its_responses():
+    conditions = [f"line{number}" for number in range(12) for _ in range(4)]
+    dataset = cascade([(7,), (7,), (), ()] * 12, condition=conditions)
+    best = genewire.run("infer", dataset, regulators=["G07"]).pairs.iloc[0]
+    assert (best["target"], best["called"]) == ("G08", True)
+    assert best["response"] > 8
+
+
 def test_samples_with_another_baseline_are_no_controls():
     dataset = cascade(EVERY + [()] * 4)
     values = dataset.values.copy()

@@ -182,3 +182,9 @@ def test_a_prior_made_from_the_same_samples_does_not_confirm_itself(maker):
     again = genewire.run("infer", dataset, prior=network(*best))
     assert again.pairs["probability"].equals(plain.pairs["probability"])
     assert any("inferred from them" in each for each in again.document.warnings)
+
+
+def test_a_prior_that_is_also_the_candidates_is_not_taken_for_circular():
+    study = simulate_steady_states(genes=60)
+    result = genewire.run("infer", study.dataset, prior=study.truth, candidates=study.truth)
+    assert not any("inferred from them" in each for each in result.document.warnings)

@@ -85,12 +85,13 @@ def _from_cells(
     witnessed = np.count_nonzero(ties, axis=1)[module] > (own != 0)
     expected = xy * xm / (signal[x] + _TINY) + _TINY
     error = np.sqrt(mm.clip(0) * squares[y] / max(sum(block.df for block in blocks), 1))
+    # The errors of r(x, y) and h are in proportion to the tetrad, as that of r(y, m) is not.
+    relative = scatter / (xy**2 + _TINY) + signal_variance[x] / (signal[x] ** 2 + _TINY)
     return {
         "z": xy / np.sqrt(scatter + _TINY),
         "tetrad": np.where(witnessed, ym / expected, 1.0),
         "error": np.where(witnessed, error / np.abs(expected), _UNKNOWN),
-        "relative_variance": scatter / (xy**2 + _TINY)
-        + signal_variance[x] / (signal[x] ** 2 + _TINY),
+        "relative_variance": relative,
     }
 
 
