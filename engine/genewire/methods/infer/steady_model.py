@@ -72,7 +72,8 @@ class SteadyModel:
     ) -> tuple[Posterior, FloatArray]:
         """The mean over the regimes of prior weight above zero, and each target's own weights."""
         responses = self._responses[genes] @ self._basis.T
-        own = self._levels[genes] @ self._basis.T * np.isin(genes, self._members)[:, None]
+        own, members = np.zeros_like(responses), np.isin(genes, self._members)
+        own[members] = self._levels[genes[members]] @ self._basis.T
         log_odds = np.log(odds, out=np.full(odds.shape, -np.inf), where=odds > 0)
         fits, log_weights = {}, np.full((len(regimes), len(genes)), -np.inf)
         for share in np.unique(SHARES[regimes > 0]).tolist():
@@ -95,13 +96,14 @@ class SteadyModel:
         """
         weight = share / (1 - share) * self._df / len(self._members)
         precision = 1 / (1 + weight * self._spectrum)
-        terms = self._terms * precision
         if share not in self._grams:
-            self._grams[share] = terms @ self._terms.T
+            self._grams[share] = (self._terms * precision) @ self._terms.T
         kept = 1 - weight * (own**2 @ precision)
         own = own * np.sqrt(weight / kept)[:, None]
-        with_terms, with_response = own @ terms.T, (own * responses) @ precision
-        cross = responses @ terms.T + with_response[:, None] * with_terms
+        with_terms, members = np.zeros((len(own), len(self._terms))), own.any(axis=1)
+        with_terms[members] = (own[members] * precision) @ self._terms.T
+        with_response = (own * responses) @ precision
+        cross = (responses * precision) @ self._terms.T + with_response[:, None] * with_terms
         total = 1 - responses**2 @ (1 - precision) + with_response**2
         log_scale = (np.log(precision).sum() - np.log(kept)) / 2
         return (self._grams[share], with_terms, cross, total), log_scale
