@@ -13,8 +13,8 @@ Scale = Literal["counts", "linear", "ratio", "log", "log_ratio"]
 LARGEST_LOG = 50.0
 # Levels scaled to about 0..1 are linear, whereas logs of real intensities pass this.
 _LARGEST_SCALED_LEVEL = 2.0
-# Noise grows by over the first power of the level in unlogged arrays, reads and qPCR. In logs the
-# power is mostly under the second, and reaches 0.2 where biology outweighs counting.
+# Of log noise on log level. Unlogged arrays and reads lie above the former. Logs lie mostly below
+# the latter, but reach 0.2 where biology outweighs counting.
 _SLOPE_OF_LEVELS, _SLOPE_OF_LOGS = 0.45, -0.3
 # Relative noise under this, among the highest values, is seen only in logs.
 _NOISE_OF_LOGS = 0.035

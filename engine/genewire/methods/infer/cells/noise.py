@@ -23,6 +23,7 @@ _WHOLE, _MOST_JUDGED = 0.1, 20
 _FEW = 24
 _COUNTS, _RATES = np.arange(4 * _FEW), np.geomspace(0.02, 2 * _FEW, 50)
 _POISSON = np.exp(np.outer(_COUNTS, np.log(_RATES)) - _RATES - gammaln(_COUNTS + 1)[:, None])
+_FROM_RATES_TO_COUNTS = np.linalg.pinv(_POISSON[1:_FEW], rcond=1e-3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def _beyond_delta_method(molecules: FloatArray) -> FloatArray:
     linear = np.outer(molecules, _COUNTS)
     logs, delta = np.log1p(linear), linear * molecules[:, None] / (1 + linear) ** 2
     missed = (logs**2 - delta) @ _POISSON - (logs @ _POISSON) ** 2
-    return np.pad(missed @ np.linalg.pinv(_POISSON[1:_FEW], rcond=1e-3), ((0, 0), (1, 1)))
+    return np.pad(missed @ _FROM_RATES_TO_COUNTS, ((0, 0), (1, 1)))
 
 
 def _shows_counts(cells: Cells, log_base: float) -> bool:
